@@ -46,7 +46,7 @@ def envbuild():
     return run_envbuild
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def workspace():
     from envbuild.workspace import Workspace
 
@@ -54,7 +54,7 @@ def workspace():
         yield opened
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def demo(workspace):
     """The one real image that `make test` builds."""
     from envbuild.pipeline.build import build

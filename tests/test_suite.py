@@ -1,12 +1,16 @@
 """The suite's own rules, tried on small suites."""
 
+import math
 import os
 import subprocess
 import sys
 
 import pytest
 
+from envbuild.cache import Cache
+from envbuild.errors import MachineError
 from tests.conftest import ROOT
+from tests.support.caches import make_room
 
 HEAD = "import shutil, pytest\nfrom tests.support import sshd\nfrom tests.support.needs import needs\n"
 
@@ -78,3 +82,14 @@ def test_a():
     own = {"ENVBUILD_CACHE": "/mine", "ENVBUILD_ENGINE": "docker", "DOCKER_HOST": "a", "ENVBUILD_PYPI_MIRROR": "b"}
     done = run_suite(text, **own)
     assert done.returncode == 0, done.stdout
+
+
+def test_the_cache_is_cleared_only_for_want_of_room_and_never_under_a_user(tmp_path):
+    cache = Cache(tmp_path)
+    folders = [cache.folder("engine"), cache.folder("blobs")]
+    make_room(cache, room=0)
+    with cache.in_use(), pytest.raises(MachineError):
+        make_room(cache, room=math.inf)
+    assert all(folder.exists() for folder in folders)
+    make_room(cache, room=math.inf)
+    assert not any(folder.exists() for folder in folders)

@@ -12,13 +12,13 @@ from envbuild.profile.reader import read_profile
 PROFILES = Path(__file__).resolve().parents[2] / "profiles"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def image(workspace):
     """Builds one of the ready profiles."""
     return lambda name: build(workspace, prepare(workspace, read_profile(PROFILES / f"{name}.yaml"), locked=True))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def driven(workspace, image, tmp_path_factory):
     """Runs the cases of a script in the two profiles of a move, once, and returns the folder of the runs."""
     folders = {}

@@ -13,12 +13,12 @@ from envbuild.progress import Progress, Step
 from tests.support.tiny import tiny_image
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def programs():
     return install_podman(Cache.default(), Network, Progress())
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def new_cache(tmp_path_factory, programs):
     """Makes a cache that is empty but for the embedded Podman's programs."""
 

@@ -10,7 +10,7 @@ from envbuild.profile.reader import read_profile
 PROFILES = Path(__file__).parents[2] / "profiles"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def image(workspace):
     """Builds one of the ready profiles, by name."""
     return cache(

@@ -7,8 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from envbuild.cache import Cache
+from tests.support.caches import make_room, use_own_cache
 from tests.support.environment import PYTHON_FOLDER
 from tests.support.needs import link_plain_programs, missing, needs_of
+
+# About half of the slow tests' time, and few of their large images.
+SECOND_HALF = ("arm", "dockerfile", "image", "publish", "redaction", "remote")
 
 
 def pytest_configure(config):
@@ -25,16 +30,31 @@ def pytest_collection_modifyitems(items):
 
 def _group(test):
     """One process runs a group in order: a file shares its fixtures, and some tests damage the image's cached files."""
+    if test.get_closest_marker("slow") and test.path.parent.name in SECOND_HALF:
+        return "second-half"
     shares_cache = any(map(test.get_closest_marker, ("engine", "slow"))) or "workspace" in test.fixturenames
     return "cache" if shares_cache and "new_cache" not in test.fixturenames else test.path.stem
 
 
+def _has(session, marker):
+    return any(test.get_closest_marker(marker) for test in session.items)
+
+
 def pytest_collection_finish(session):
-    if not any(test.get_closest_marker(name) for test in session.items for name in ("system", "slow")):
+    if _has(session, "slow"):
+        use_own_cache()
+    elif not _has(session, "system"):
         programs = Path(tempfile.mkdtemp(prefix="envbuild-path-"))
         session.config.add_cleanup(lambda: shutil.rmtree(programs))
         link_plain_programs(programs)
         os.environ["PATH"] = f"{PYTHON_FOLDER}:{programs}"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def room(request):
+    """A fixture that holds anything of the cache must therefore end with its file."""
+    if _has(request.session, "slow"):
+        make_room(Cache.default())
 
 
 @pytest.hookimpl(tryfirst=True)  # before its fixtures
