@@ -6,7 +6,7 @@ from collections import ChainMap
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from envbuild.cache import Cache
 from envbuild.engine.model import Engine, EngineHost
@@ -17,6 +17,9 @@ from envbuild.profile.model import HubModel, Profile
 from envbuild.profile.secrets import IN_URL, hub_token, secret_text, urls_of
 from envbuild.progress import Progress
 from envbuild.redaction import without_login
+
+if TYPE_CHECKING:
+    from envbuild.engine.choose import Search
 
 Builder = Literal["direct", "dockerfile"]
 
@@ -57,19 +60,20 @@ class Workspace:
 
         with self._opening:
             if self._engine is None:
-                opened = open_engine(self.engine_choice, self.cache, lambda: self.network, self.progress)
+                opened = open_engine(self.engine_choice, self.cache, lambda: self.network, self.progress, self._search)
                 self._engine = self.leftovers.enter_context(opened)
             return self._engine
 
-    @cached_property
+    @property
     def installed_engine(self) -> EngineHost | None:
         """The Docker or Podman that `engine` would be. Asking starts and installs nothing."""
-        if self.engine_choice == "embedded":
-            return None
+        return None if self.engine_choice == "embedded" else self._search.host
 
-        from envbuild.engine.choose import installed_host
+    @cached_property
+    def _search(self) -> "Search":
+        from envbuild.engine.choose import search_installed
 
-        return installed_host(self.engine_choice)
+        return search_installed(self.engine_choice)
 
     def adopt_logins(self, profile: Profile) -> None:
         """A lock holds no login, so a profile's logins and secrets are handed to the network on every run."""

@@ -3,12 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from functools import cache as once
 from typing import TYPE_CHECKING
 
 from envbuild.cache import Cache
-from envbuild.engine.base import CommandEngine
 from envbuild.engine.containers import NetworkAccess
 from envbuild.engine.docker import Docker, find_docker
 from envbuild.engine.embedded import open_embedded
@@ -17,6 +17,7 @@ from envbuild.engine.model import Engine, EngineHost
 from envbuild.engine.podman import Podman, find_podman
 from envbuild.engine.preflight import preflight
 from envbuild.engine.settings import engine_home
+from envbuild.engine.tool import Tool
 from envbuild.errors import MachineError
 from envbuild.progress import Progress
 
@@ -26,9 +27,40 @@ if TYPE_CHECKING:
 ADDRESSES = {"docker": ("DOCKER_HOST", "DOCKER_CONTEXT"), "podman": ("CONTAINER_HOST", "CONTAINER_CONNECTION")}
 
 
+@dataclass(frozen=True)
+class Search:
+    """What came of asking the installed engines."""
+
+    tool: Tool | None = None
+    host: EngineHost | None = None
+    reasons: tuple[str, ...] = ()  # why each was passed over
+    refusal: str = ""  # one that the user named does not answer
+
+
+def search_installed(choice: str | None) -> Search:
+    reasons = []
+    for kind, find in (("docker", find_docker), ("podman", find_podman)):
+        if choice not in (None, kind):
+            continue
+        try:
+            return Search(*find())
+        except MachineError as error:
+            # Whoever names a server does not want the work done quietly on this machine.
+            named = next((name for name in ADDRESSES[kind] if os.environ.get(name)), None)
+            if choice == kind or named:
+                cause = f" ({named} is set)" if named else ""
+                return Search(refusal=f"{error}{cause}\nMake it available, or choose another with --engine.")
+            reasons.append(str(error))
+    return Search(reasons=tuple(reasons))
+
+
 @contextmanager
 def open_engine(
-    choice: str | None, cache: Cache, network_factory: Callable[[], "Network"], progress: Progress
+    choice: str | None,
+    cache: Cache,
+    network_factory: Callable[[], "Network"],
+    progress: Progress,
+    search: Search | None = None,
 ) -> Iterator[Engine]:
     """The chosen engine; with no choice, Docker or Podman if one answers, else the embedded Podman."""
 
@@ -37,47 +69,23 @@ def open_engine(
         settings = network_factory().settings
         return NetworkAccess(settings.proxy_environment(), settings.ca_file)
 
-    reasons: list[str] = []
-    if found := _installed_engine(choice, cache, outside, reasons):
-        with closing(found):
-            yield found
+    search = search or search_installed(choice)
+    if search.refusal:
+        raise MachineError(search.refusal)
+    if search.tool and search.host:
+        engine = Docker if search.host.kind == "docker" else Podman
+        with closing(engine(search.tool, search.host, cache, outside)) as installed:
+            yield installed
         return
     if sys.platform != "linux":
         raise MachineError(
-            "; ".join([*reasons, "the embedded engine needs Linux"])
+            "; ".join([*search.reasons, "the embedded engine needs Linux"])
             + '. To build or run an image, start Docker Desktop or a Podman machine ("podman machine start"), or '
             "point DOCKER_HOST at a Linux server. check, lock and render work without an engine."
         )
     try:
         preflight(engine_home(cache), programs_folder(cache) / "bin/podman")
     except MachineError as error:
-        raise MachineError("\n".join([str(error), *reasons])) from None
+        raise MachineError("\n".join([str(error), *search.reasons])) from None
     with open_embedded(install_podman(cache, network_factory, progress), cache, outside) as embedded:
         yield embedded
-
-
-def installed_host(choice: str | None) -> EngineHost | None:
-    """Of the Docker or Podman that `open_engine` would take, if one answers."""
-    for kind, find in (("docker", find_docker), ("podman", find_podman)):
-        if choice in (None, kind):
-            with suppress(MachineError):
-                return find()[1]
-    return None
-
-
-def _installed_engine(
-    choice: str | None, cache: Cache, outside: Callable[[], NetworkAccess], reasons: list[str]
-) -> CommandEngine | None:
-    for kind, find, engine in (("docker", find_docker, Docker), ("podman", find_podman, Podman)):
-        if choice not in (None, kind):
-            continue
-        try:
-            return engine(*find(), cache, outside)
-        except MachineError as error:
-            # Whoever names a server does not want the work done quietly on this machine.
-            named = next((name for name in ADDRESSES[kind] if os.environ.get(name)), None)
-            if choice == kind or named:
-                cause = f" ({named} is set)" if named else ""
-                raise MachineError(f"{error}{cause}\nMake it available, or choose another with --engine.") from None
-            reasons.append(str(error))
-    return None
