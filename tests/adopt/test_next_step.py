@@ -17,3 +17,8 @@ def test_the_suggested_command_starts_the_script(project, script):
     _, *arguments = python_command([script, "other.py"])
     ran = subprocess.run([sys.executable, *arguments], cwd=folder, env={"PYTHONPATH": "src"}, capture_output=True)
     assert ran.stdout == b"started\n"
+
+
+@pytest.mark.parametrize("root", ["src", "lib", "python"])
+def test_a_package_is_named_as_the_imports_test_named_it(root):
+    assert python_command([f"{root}/tagger/__main__.py"]) == ["python", "-m", "tagger"]

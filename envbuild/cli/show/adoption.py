@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from envbuild.adopt.departures import DEPARTS
 from envbuild.adopt.draft import RUN
+from envbuild.adopt.entry_points import module_name
 from envbuild.adopt.flow import Adoption
 from envbuild.adopt.repairs import Repair
 from envbuild.cli.printing import echo, print_json
@@ -81,7 +82,7 @@ def _lines(adoption: Adoption) -> Iterator[str]:
 def python_command(scripts: Sequence[str]) -> list[str]:
     """Starts the first script. A package's `__main__.py` imports relatively, so it takes -m."""
     if scripts and scripts[0].endswith("/__main__.py"):
-        return ["python", "-m", scripts[0].removeprefix("src/").removesuffix("/__main__.py").replace("/", ".")]
+        return ["python", "-m", module_name(scripts[0]).removesuffix(".__main__")]
     return ["python", *scripts[:1]]
 
 
