@@ -11,7 +11,7 @@ from pathlib import Path
 
 from envbuild import layout
 from envbuild.catalog.bases import CODENAMES
-from envbuild.conda.stage import stage
+from envbuild.conda.apart import stage_apart
 from envbuild.dockerfile.folder import Files, write_folder
 from envbuild.dockerfile.lists import file_name
 from envbuild.dockerfile.render import all_wheels
@@ -53,7 +53,7 @@ def build(
         staged = context / "builder/staged"
         for prefix, packages in prefixes.items():
             if packages:
-                stage({package.filename: paths[package] for package in packages}, staged / prefix[1:], prefix)
+                stage_apart({package.filename: paths[package] for package in packages}, staged / prefix[1:], prefix)
         for wheel in all_wheels(lock):
             _link(paths[wheel], context / "builder/downloads" / file_name(wheel))
         for deb in toolkit_debs:

@@ -114,12 +114,7 @@ def history(repository: Repository, digest: str) -> Iterator[Record | None]:
                 yield record
 
 
-def records(repository: Repository, digest: str) -> Iterator[Record]:
-    """The newest first."""
-    return filter(None, history(repository, digest))
-
-
 def newest_record(repository: Repository, digest: str, inputs: str = "") -> Record | None:
     """What was last published or staged. `inputs` is the start of a fingerprint; different ones can give one image."""
-    found = records(repository, digest)
+    found = filter(None, history(repository, digest))
     return next((record for record in found if not record.failed and record.identity.inputs.startswith(inputs)), None)

@@ -11,7 +11,7 @@ from envbuild.pipeline import testing
 from envbuild.pipeline.outcome import Outcome
 from envbuild.progress import Progress
 from envbuild.publish import release
-from envbuild.publish.record import Record, records
+from envbuild.publish.record import Record, history
 from envbuild.publish.tags import Identity
 from envbuild.registry.push import Pusher
 from envbuild.registry.repository import Repository
@@ -45,7 +45,7 @@ def publish(push, tmp_path, monkeypatch):
             options = testing.Testing(on=list(map(parse_target, names)))
             with Pusher(repository, workspace.cache) as pusher, (outcome := Outcome("p")).catching():
                 record = release.tested_record(workspace, options, pusher, draft, image, outcome)
-            return record, list(records(repository, reference.digest))
+            return record, list(filter(None, history(repository, reference.digest)))
 
     return publish
 
