@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from envbuild.compare.judge import trouble_with
-from envbuild.compare.model import Comparison
+from envbuild.compare.model import Comparison, Coverage
 from envbuild.compare.recording import RecordedRun, Recording
 from envbuild.compare.runs import Limits, Replay, Runner, limits_of
 from envbuild.compare.targets import PlaceOptions, Target
@@ -49,12 +49,12 @@ def compare(
 def against(recording: Recording, b: Runner, criteria: Criteria) -> tuple[RecordedRun, Comparison]:
     """B's run, and the verdict."""
     if recording.run.code and not recording.run.of("call"):
-        replay = Replay(RecordedRun(b.place.name, (), 0))
-    elif not recording.run.parts:
+        unstarted = RecordedRun(b.place.name, (), 0)
+        return unstarted, replace(decide_by_replay(recording, Replay(unstarted), criteria), coverage=Coverage())
+    if not recording.run.parts:
         replay = b.replay(recording)
-    else:
-        limits = limits_of(recording)
-        run = b.plain(limits).run
-        further = FurtherRuns(lambda: b.plain(limits, "run again, for the noise,").run, lambda: b.replay(recording))
-        return run, decide(recording, run, criteria, further)
-    return replay.free or replay.own, decide_by_replay(recording, replay, criteria)
+        return replay.free or replay.own, decide_by_replay(recording, replay, criteria)
+    limits = limits_of(recording)
+    run = b.plain(limits).run
+    further = FurtherRuns(lambda: b.plain(limits, "run again, for the noise,").run, lambda: b.replay(recording))
+    return run, decide(recording, run, criteria, further)

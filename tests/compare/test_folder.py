@@ -51,3 +51,9 @@ def test_two_recordings_are_compared_with_no_run(envbuild, folder):
     assert result.returncode == 1
     assert 'different: the output has 2 in B and 1 in A, in "loss 0.1234 seed 1"' in result.stdout
     assert envbuild("compare", "a.rec", "b.rec", "--result", "loss", cwd=folder).returncode == 0
+
+
+def test_a_command_that_fails_at_once_is_not_blamed_on_an_old_recording(envbuild, folder):
+    result = envbuild("compare", "here", *HERE, "--json", "--", "python", "-c", "import absent", cwd=folder)
+    document = json.loads(result.stdout)
+    assert (document["verdict"], document["coverage"]["unseen"]) == ("inconclusive", [])

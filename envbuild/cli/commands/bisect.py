@@ -54,10 +54,10 @@ def command(
         bisector = Bisector(workspace, words, container, Criteria(results, tolerance), timeout, keep)
         bisection = bisector.run(*profiles, package, force=building.force)
     # It failed on this machine, not on the profile's servers.
-    failure = bisection.first_bad.output, replace(profiles[0], servers=()), bisection.first_bad.stack
+    trial, profile = bisection.first_bad, replace(profiles[0], servers=())
     if as_json:
-        print_json(bisection_json(bisection) | {"causes": causes_json(*failure)})
+        print_json(bisection_json(bisection) | {"causes": causes_json(trial.output, profile, trial.stack)})
     else:
         echo("\n".join(bisection_lines(bisection)))
-        show_causes(*failure)
+        show_causes([trial.output], profile, trial.stack)
     return 1 if bisection.skipped else 0

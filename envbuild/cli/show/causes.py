@@ -1,6 +1,6 @@
 """Presents the causes of an error: for `explain`, and unasked when another command meets a failure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 
 import click
@@ -54,10 +54,11 @@ def causes_json(text: str, profile: Profile | None = None, stack: Stack | None =
     return [asdict(cause) for cause in _causes(text, profile, stack)]
 
 
-def show_causes(text: str, profile: Profile | None = None, stack: Stack | None = None) -> None:
-    """On stderr; nothing where no cause is known."""
-    if causes := _causes(text, profile, stack):
-        echo("\n".join(["", *cause_lines(causes)]), err=True)
+def show_causes(texts: Iterable[str], profile: Profile | None = None, stack: Stack | None = None) -> None:
+    """On stderr, each once; nothing where no cause is known."""
+    causes = {(cause.cause, cause.message): cause for text in texts for cause in _causes(text, profile, stack)}
+    if causes:
+        echo("\n".join(["", *cause_lines(list(causes.values()))]), err=True)
 
 
 def _causes(text: str, profile: Profile | None, stack: Stack | None) -> list[Cause]:

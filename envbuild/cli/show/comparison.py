@@ -35,7 +35,7 @@ LINES_OF_OUTPUT = 15
 def show_recording(recording: Recording, target: Target, as_json: bool) -> int:
     run, calls = recording.run, recording.run.of("call")
     if (trouble := trouble_with(run)) and (run.code or run.of("error") or not run.parts):
-        show_causes(run.output, _profile(target))
+        show_causes([run.output], _profile(target))
         kept = f"what came before is in {recording.path}" if calls else "no recording was written"
         raise VerdictError(f"{trouble}; {kept}")
     modules, passes = len({call["module"] for call in calls}), len(run.of("gradients"))
@@ -75,7 +75,7 @@ def show_comparison(compared: Compared, cache: Cache, *, as_json: bool, every_ro
     for run, profile in failed:
         echo(f"\nThe command's output in {run.place} ({cache.keep_log('compare', run.output)}):", err=True)
         echo(indent(last_lines(hide_output(run.output), LINES_OF_OUTPUT), "  "), err=True)
-        show_causes(run.output, profile)
+        show_causes([run.output], profile)
     if as_json:
         causes = [cause for run, profile in failed for cause in causes_json(run.output, profile)]
         print_json(document(comparison) | {"causes": causes})

@@ -58,7 +58,7 @@ def migration_lines(migrated: Migrated) -> Iterator[str]:
         yield f"The stack stays: {migration.new}\n"
     yield from _section("What moves", [(move.name, move.old, f"-> {move.new}", move.why) for move in migration.moves])
     yield from _section("Not carried over", migration.left)
-    title = f"Behaviour that changes from torch {migration.old.torch} on {old} to {migration.new.torch} on {new}"
+    title = f"Behaviour that changes from torch {migration.old.torch} to {migration.new.torch}"
     yield from _section(title, _change_rows(migration.changes, sources=False))
     yield from assessment_lines(migration.profile, migration.assessment)
     if migration.conflict:

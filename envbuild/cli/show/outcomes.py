@@ -149,5 +149,4 @@ def _show_trouble(outcome: Outcome, *, named: bool) -> None:
         echo(f"{label}: {outcome.name + ': ' if named else ''}{outcome.error}", err=True)
     if isinstance(outcome.error, CheckRefusedError) and not outcome.left_out:
         echo("\n".join(advice_lines(outcome.error.profile, outcome.error.assessment)), err=True)
-    for text in _failures(outcome):
-        show_causes(text, outcome.profile)
+    show_causes(_failures(outcome), outcome.profile)
