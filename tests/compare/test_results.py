@@ -81,24 +81,50 @@ EXPECTED = {
     "step_becomes_a_tensor": SAME,
     "other_scalar_on_the_board": ("different", "result", "step 7, accuracy: 0.5"),
     "other_time_on_the_board": SAME,
+    "frozen_under_a_small_gate": ("inconclusive", None, "on one side only"),
+    "setting_lost": ("inconclusive", None, "temperature on one side only"),
+    "setting_renamed_and_added": SAME,
+    "own_arguments": ("inconclusive", None, "model_args.json"),
+    "space_in_a_vocabulary": ("inconclusive", None, "tokens[1]"),
+    "other_best_link": ("different", "result", "checkpoint-201000"),
+    "saved_in_another_dtype": ("inconclusive", None, "float64 in B"),
+    "copy_of_the_weights_lost": ("inconclusive", None, "only in A"),
+    "resumed_on_another_schedule": ("inconclusive", None, "initial_lr is 1.1 in B"),
+    "other_safetensors_metadata": ("inconclusive", None, "alpha is 8 in B and 32 in A"),
+}
+TORCHSCRIPT = {
+    "scripted_with_another_constant": ("different", "result", "mean"),
+    "frozen_with_another_constant": ("different", "result", "constant"),
+    "frozen_unchanged": SAME,
 }
 NEED_A_SECOND_RUN = {"slight_noise", "sampled_result", "steady_value_called_time", "shifted_within_the_noise"}
 DEMO = ("torch1.10-cu102",) * 2
-MOVES = [DEMO, ("torch1.0-cu90", "torch1.10-cu102"), ("torch1.10-cu102", "torch2.16-cu132")]
+MOVES = {
+    DEMO: EXPECTED | TORCHSCRIPT,
+    ("torch1.0-cu90", "torch1.10-cu102"): EXPECTED,
+    ("torch1.10-cu102", "torch2.16-cu132"): EXPECTED,
+}
 
 
 @pytest.fixture(scope="module")
 def decided(driven):
-    return lambda name, move=DEMO, **options: by_results(driven(move, "moves", EXPECTED) / f"moves.{name}", **options)
+    def decide(name, move=DEMO, **options):
+        return by_results(driven(move, "moves", MOVES[move]) / f"moves.{name}", **options)
+
+    return decide
 
 
-@pytest.mark.parametrize("name", EXPECTED)
 @pytest.mark.parametrize(
-    "move", [pytest.param(move, marks=[] if move == DEMO else [pytest.mark.slow]) for move in MOVES], ids="-".join
+    ("move", "name"),
+    [
+        pytest.param(move, name, marks=[] if move == DEMO else [pytest.mark.slow], id="-".join([*move, name]))
+        for move in MOVES
+        for name in MOVES[move]
+    ],
 )
 def test_verdict(decided, move, name):
     comparison = decided(name, move)
-    verdict, kind, words = EXPECTED[name]
+    verdict, kind, words = MOVES[move][name]
     kinds = [difference.kind for difference in comparison.differences[:1]] or [None]
     assert (comparison.verdict, *kinds) == (verdict, kind), comparison.summary
     assert words in comparison.summary

@@ -34,6 +34,13 @@ def verdict(a, b, read=read_lines, rounding=1e-6, **kind):
         ("tensor([0.5000, 1.0000], grad_fn=<AddmmBackward>)", "tensor([0.5000,\n 1.0000], device='cuda:0')"),
         ("[0.5, 2]", "[np.float32(0.5), np.int64(2)]"),
         ("loss 0.1234", "loss 0.1235"),
+        ("{'better': True}", "{'better': np.True_}"),
+        ("OrderedDict([('top1', 91.25), ('top5', 99.5)])", "OrderedDict({'top1': 91.25, 'top5': 99.5})"),
+        ("SGD (\n    lr: 0.1\n)", "SGD (\n    foreach: None\n    lr: 0.1\n    maximize: False\n)"),
+        ("01/02 03:04:05 - INFO - acc 0.9", "11/12 13:14:15 - INFO - acc 0.9"),
+        ("done in 1m 2s", "done in 0m 12s"),
+        ("cat |  9.5 ms | 0.91", "cat | 12.5 ms | 0.91"),
+        ("/opt/env/lib/old/torch", "/opt/env/lib/new/torch"),
         ("[1.5, -0.7, 0.9, 1.2e-08]", "[1.5, -0.7, 0.9, -3.0e-08]"),
         ("Net(\n  (old): Linear(2, 3)\n)", "Net(\n  (new): Linear(2, 3)\n)"),
     ],
@@ -57,6 +64,9 @@ def test_what_is_no_result(a, b):
         ("peak on 2024-03-01", "peak on 2024-04-09"),
         ("revenue 1700000000", "revenue 2300000000"),
         ("8it [00:00, 412.11it/s, acc=0.41]", "8it [00:00, 41.2it/s, acc=0.91]"),
+        ("acc 0.91: : 20it [00:01, 15.2it/s]", "acc 0.41: : 20it [00:01, 11.2it/s]"),
+        ("acc 0.91:  40%|#  | 4/10 [00:01<00:02, 3.1it/s]", "acc 0.41:  40%|#  | 4/10 [00:01<00:02, 3.1it/s]"),
+        ("OrderedDict([('top1', 91.25)])", "OrderedDict({'top1': 81.25})"),
         ("ORG: Tesla", "ORG: Tesla Motors"),
         ("sys:1: UserWarning: beta\n  accuracy = 0.6", "sys:1: UserWarning: beta\n  accuracy = 0.8"),
         ("-0.5", "0.5"),
@@ -89,6 +99,13 @@ def test_what_is_a_result(a, b):
         ("next_token=***", "next_token=***"),
         ("loss nan", "loss nan"),
         ("cat", "cat\ndog"),
+        ("SGD (\n    maximize: False\n)", "SGD (\n    maximize: True\n)"),
+        ("1 Hello, world.", "1 Hello , world ."),
+        ("    s += 1\nreturn s * 2", "    s += 1\n    return s * 2"),
+        ("one\n\ntwo\nthree", "one\ntwo\n\nthree"),
+        ("best: /data/runs/checkpoint-500", "best: /data/runs/checkpoint-1500"),
+        ("00:00:00,500 hello", "00:00:02,400 hello"),
+        ("https://shop.example/item?***", "https://shop.example/item?***"),
     ],
 )
 def test_what_one_pair_of_runs_leaves_open(a, b):
@@ -98,6 +115,16 @@ def test_what_one_pair_of_runs_leaves_open(a, b):
 def test_a_failure_that_one_side_logs_is_open():
     assert verdict("", "ERROR failed on 17 of 100 images, skipped", log=True) == "open"
     assert verdict("", "UserWarning: this is deprecated", log=True) == "same"
+
+
+@pytest.mark.parametrize("b", ["cat dog dog", "cat dog fox"])
+def test_a_logged_label_is_open_however_the_lines_align(b):
+    logs = ("\n".join(f"INFO predicted {label}" for label in side.split()) for side in ("cat cat dog", b))
+    assert verdict(*logs, log=True) == "open"
+
+
+def test_an_id_in_a_file_keeps_its_zeros():
+    assert verdict("id: 0007", "id: 7", file=True) == "open"
 
 
 def test_any_time_in_a_file_may_be_a_result():
@@ -116,6 +143,9 @@ def test_a_host_is_no_result_unless_its_name_is_a_word():
         ("score at epoch 2 is 0.5", "score at epoch 2 is 0.7", "different"),
         ("score: 0.9 (macro), 0.8 (micro)", "score: 0.9 (macro), 0.2 (micro)", "different"),
         ("score:\n a 0.5\n b 0.9", "score:\n a 0.5\n b 0.1", "different"),
+        ("91.2% score on 16 images", "12.5% score on 16 images", "different"),
+        ("seed 1 score 0.5", "seed 2 score 0.5", "same"),
+        ("  score  recall\n\ncat 0.9 0.8", "  score  recall\n\ncat 0.5 0.8", "different"),
         ("score:\n0.5", "score:\n0.7", "different"),
         ("score [[1.5],\n [2.5]]", "score [[1.5],\n [3.5]]", "different"),
     ],

@@ -17,7 +17,8 @@ from envbuild.compare.results.words import read_lines
 from envbuild.compare.tolerance import Tolerances
 from envbuild.guest.recorder.frames import FILES, Frame
 
-STAMP = re.compile(r"(?<![\d.])(?:20\d\d[-_]?[01]\d|1\d{9}|[A-Z][a-z]{2}\d\d_\d\d-)[\dT_:.-]*|tmp\w+")
+STAMP = re.compile(r"(?<![\d.])(?:20[1-9]\d[-_]?[01]\d[-_]?[0-3]\d|1\d{9}|[A-Z][a-z]{2}\d\d_\d\d-)[\dT_:.-]*|tmp\w+")
+MOST_TIED = 3  # an encoder's and a decoder's embedding, and the head
 
 
 def index(run: RecordedRun, kind: str = "file") -> list[Frame]:
@@ -136,14 +137,15 @@ def _scalars_as_text(file: Frame, lines: list[str], other: list[str]) -> Frame:
 
 
 def _shared_keys(sides: list[list[str]], name: str, found: Evidence) -> list[list[str]]:
-    """A library's upgrade adds keys to what it saves. A longer list is no such key."""
-    keys = [{line.partition(": ")[0] for line in lines} for lines in sides]
-    lone = {key for key in keys[0] ^ keys[1] if "[" not in key}
+    """A library's upgrade adds keys to its configuration, and renames some. A longer list is no such key."""
+    ours, theirs = (dict(line.rstrip("\n").partition(": ")[::2] for line in lines) for lines in sides)
+    lone = {key for key in ours.keys() ^ theirs.keys() if "[" not in key}
+    renamed = {theirs[key] for key in lone & theirs.keys()}
+    lost = {key for key in lone & ours.keys() if ours[key] not in renamed}
     if lone:
-        (found.note if "config" in PurePosixPath(name).name else found.doubt)(
-            name + " keys", f"{name} has {min(lone)} on one side only"
-        )
-    return [[line for line in lines if line.partition(": ")[0] not in lone] for lines in sides]
+        report = found.note if "config" in PurePosixPath(name).name and not lost else found.doubt
+        report(name + " keys", f"{name} has {min(lost or lone)} on one side only")
+    return [[line for line in lines if line.rstrip("\n").partition(": ")[0] not in lone] for lines in sides]
 
 
 def gaps(a: Frame, b: Frame) -> dict[str, float]:
@@ -161,6 +163,8 @@ def _compare_tensors(a: Frame, b: Frame, found: Evidence, tolerances: Tolerances
     theirs = {tensor["path"]: tensor for tensor in b["tensors"]}
     for tensor in (tensor for tensor in a["tensors"] if tensor["path"] in theirs):
         found.lean(f"{tensor['path'] or 'the tensor'} in {name}", signed_errors([tensor], [theirs[tensor["path"]]]))
+        if tensor.get("dtype") != (dtype := theirs[tensor["path"]].get("dtype")):
+            found.doubt(f"{name} dtype", f"{name} holds {dtype} in B where A has {tensor.get('dtype')}")
     if mismatch := result.mismatch:
         message = f"in {name}, {mismatch.path or 'the tensor'} {mismatch.words}"
         found.part(f"{mismatch.path or 'the tensor'} in {name}", Difference("result", "", message, *mismatch.figures))
@@ -174,7 +178,7 @@ def _compare_tensors(a: Frame, b: Frame, found: Evidence, tolerances: Tolerances
         found.doubt(name, f"{name} holds {path or 'its tensor'} in another place or shape in B")
     for side, only, other in (("A", result.only[0], b), ("B", result.only[1], a)):
         for tensor in only:
-            if any(gap(tensor, each) <= least for each in other["tensors"]):
+            if len(only) <= MOST_TIED and any(gap(tensor, each) <= least for each in other["tensors"]):
                 found.note("tied", f"in {side}, {name} holds {tensor['path']} twice, as with tied weights")
             else:
                 found.doubt(name, f"{name} holds {tensor['path']} only in {side}")

@@ -21,6 +21,7 @@ from envbuild.redaction import hide_output
 
 SPREAD = 30  # how much a result may magnify the rounding that was seen in the calls
 ARGUMENTS = re.compile(r"(?:^|[/_])(?:args|hparams)\.(?:bin|json|ya?ml)$")
+TRAINERS_ARGUMENTS = re.compile(r"(?:^|/)training_args\.bin$")  # each release has other defaults in it
 LINE_BY_LINE = (".jsonl", ".log", ".txt", ".csv", ".tsv")
 MANY_NUMBERS = 16
 LEANING = 16  # in half precision, a shift this far within the tolerance is no fault
@@ -192,11 +193,12 @@ class Results:
                 )
 
     def _compare_arguments(self, a: Frame, b: Frame) -> None:
-        """They say how a run was started, and their defaults change with a library's release."""
+        """They say how a run was started, which differs between places, so they are never a difference."""
         text = TextMatcher(Evidence(), a["name"], self._least, 0.0, runs=self._occasions)
         files.compare_file(self._runs, a, b, text, self._tolerances)
         for remark in [*(each.message for each in text.found.differences), *text.found.doubts.values()][:1]:
-            self.found.needs_results("arguments", remark)
+            report = self.found.needs_results if TRAINERS_ARGUMENTS.search(a["name"]) else self.found.doubt
+            report("arguments", remark)
 
     def _hold_to_what_was_seen(self, a: Frame | None, b: Frame | None) -> None:
         """Fine-tuning moves a checkpoint by less than the tolerance, so one that was not trained would pass."""

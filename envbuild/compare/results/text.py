@@ -24,7 +24,10 @@ ABOUT_CODE = re.compile(r"`\w*[_.=(][\w.=()]*`")  # how a library speaks of its 
 SENTENCE = 4  # words
 FAILURE = re.compile(r"error|fail|skip|traceback|\bnan\b", re.IGNORECASE)
 HIDDEN_TOKEN = re.compile(r"token\W{1,4}\*\*\*", re.IGNORECASE)
+HIDDEN_QUERY = re.compile(r"://\S*\?\S*\*\*\*")
 FORECAST = re.compile(r"\beta|remain|left|estimat|finish|until", re.IGNORECASE)  # of when the run will end
+OFFSET = re.compile(r"0?0:\d\d:\d\d[.,]\d")  # a duration, or a place in a recording
+PADDED = re.compile(r"0\d")
 ADVICE = re.compile(r"warn|deprecat", re.IGNORECASE)
 
 
@@ -87,6 +90,7 @@ class TextMatcher:
                     self._other_words(x, y)
                 elif alike or not advice:
                     self.found.doubt("log", f"{self.source} has {_quoted(y.text)} in B and {_quoted(x.text)} in A")
+        openings = {form[:-1] for form in common if len(form) > 1}  # of messages that both sides log
         for side, lines in (("A", a), ("B", b)):
             for line in lines:
                 if line.form in common and "#" in line.form:
@@ -95,6 +99,8 @@ class TextMatcher:
                     self.found.doubt("log", f"only {side} logs {_quoted(line.text)}")
                 elif ADVICE.search(line.text):
                     self.found.note("advice", "warnings on one side only are not results")
+                elif line.form in common or line.form[:-1] in openings:
+                    self.found.doubt("log", f"{side} logs {_quoted(line.text)} where the other side does not")
                 else:
                     self.found.needs_results("log", f"only {side} logs {_quoted(line.text)}")
 
@@ -113,8 +119,8 @@ class TextMatcher:
 
     def _numbers(self, a: Sequence[Line], b: Sequence[Line]) -> None:
         for ours, other in zip(a, b, strict=True) if len(a) == len(b) else ():
-            if ours.spaced and other.spaced and ours.spaced != other.spaced and not self.log:
-                self.found.doubt("spaces", f"{self.source} has other spaces in B: {_quoted(other.spaced)}")
+            if ours.form == other.form and not self.log:
+                self._layout(ours, other)
         theirs = (token for line in b for token in line.tokens)
         in_tensor = False  # the journal has all of a printed tensor
         for line in a:
@@ -137,8 +143,14 @@ class TextMatcher:
                 in_tensor = x.text == "tensor" or (in_tensor and x.text != ")")
                 if x.text == "..." and not in_tensor and (listed or _is_row_of_dots(line)):
                     self.found.doubt("elided", f"{self.source} shows only a part of an array; save the whole to a file")
-            if HIDDEN_TOKEN.search(line.text):
+            if HIDDEN_TOKEN.search(line.text) or (HIDDEN_QUERY.search(line.text) and not self.log):
                 self.found.doubt("hidden", f"a value was hidden as a secret, and not compared: {_quoted(line.text)}")
+
+    def _layout(self, a: Line, b: Line) -> None:
+        if a.spaced and b.spaced and a.spaced != b.spaced:
+            self.found.doubt("spaces", f"{self.source} has other spaces in B: {_quoted(b.spaced)}")
+        if a.blanks != b.blanks and not self.any_order:
+            self.found.doubt("blanks", f"{self.source} has other empty lines in B, before {_quoted(b.text)}")
 
     def _message(self, x: Token, y: Token) -> str:
         return f"{self.source} has {y.text} in B and {x.text} in A, in {_quoted(x.line, x.line.find(x.text) - 40)}"
@@ -159,7 +171,8 @@ class TextMatcher:
         self.first_skipped = self.first_skipped or message
         sure = _is_result_if_steady(x, y)
         is_data = x.kind != "path" or self.source.endswith((".csv", ".tsv", ".jsonl", ".txt"))
-        if sure or any(unlike) or (not self.log and (x.kind == "name" or (self.file and is_data))):
+        suspect = x.kind == "name" or (self.file and is_data) or OFFSET.match(x.text)
+        if sure or any(unlike) or _in_one_tree(x, y) or (suspect and not self.log):
             self.found.clocks.setdefault(topic, Parting(Difference("result", "", message), firm=sure))
         if (all(unlike) or x.kind == "name") and not self.log:
             self.found.no_clocks.add(topic)
@@ -169,6 +182,8 @@ class TextMatcher:
         if x.text != y.text and Decimal(x.text) != Decimal(y.text):
             self.found.varied.add((topic, self.numbers))
             self._number(x, y, topic, scale, self._message(x, y))
+        elif x.text != y.text and self.file and not self.log and any(PADDED.match(each.text) for each in (x, y)):
+            self.found.doubt("zeros", self._message(x, y))  # an id that was read as a number
 
     def _number(self, x: Token, y: Token, topic: str, scale: float, message: str) -> None:
         a, b = float(x.text), float(y.text)
@@ -208,6 +223,12 @@ def _is_result_if_steady(a: Token, b: Token) -> bool:
         alike = (first.parts[1], first.suffix) == (second.parts[1], second.suffix)
         return alike and bool(first.suffix) and first.name != second.name
     return a.kind == "measure" or (a.kind in ("clock", "seconds") and max(_digits(a), _digits(b)) >= STEADY_DIGITS)
+
+
+def _in_one_tree(a: Token, b: Token) -> bool:
+    """Two paths below the same folders are a choice among data, not two machines' homes."""
+    first, second = (PurePosixPath(token.text).parts for token in (a, b))
+    return a.kind == "path" and first[:3] == second[:3] and not {"bin", "lib"} & set(first)
 
 
 def _is_row_of_dots(line: Line) -> bool:

@@ -136,6 +136,8 @@ class UpdateMatcher:
                     message += f"; its gradient has the size {y.gradient:.3g} in B and {x.gradient:.3g} in A"
                 figure = max(error, allowed) if math.isfinite(error) else None
                 self.found.part(topic, Difference("update", a.name, message, None, figure, allowed), step["at"] + 0.5)
+        if _is_frozen([every[at] for every in all_ours]) != _is_frozen(theirs):
+            self.found.doubt("frozen", f"{a.name}{self.where} changes {_named(a, at)} on one side only")
         if topic not in self.found.partings:
             self.slack.add(parameter["shape"], apart, idle, all_ours[-1][at].parameter)
 
@@ -152,6 +154,11 @@ class UpdateMatcher:
 
     def _differs(self, topic: str, message: str, step: Frame) -> None:
         self.found.part(topic + self.where, Difference("update", "", message), step["at"] - 0.5, firm=True)
+
+
+def _is_frozen(steps: Sequence[Movement]) -> bool:
+    """Rounding can leave a gradient at zero once, but not step after step."""
+    return len(steps) > 2 and not any(step.size or step.gradient for step in steps)
 
 
 def _parameters(trainers: Sequence[Trainer]) -> list[tuple[Trainer, int]]:

@@ -19,6 +19,7 @@ NO_RESULT = re.compile(
             r"^(?:\[rank\d+\]:)?\[?[IWE]\d{3,4} [\d:.]+ +(?:\d+ )?\S+:\d+\]",  # the prefix of torch's own log
             r"^.{0,200}(?:\[Gloo\]|NCCL INFO).*",
             r"^\s*\([\w-]+\): (?:\d+ x )?[A-Z]\w*\(.*|^[A-Z]\w*\($|^\s*\)$",  # a printed model
+            r"^(?:foreach|fused|capturable|differentiable): \w+$|^(?:maximize|decoupled_weight_decay): False$",
             r"(?i:\b(?:cuda|gpu|mps)[ ._]?(?:is[ _])?available\W+\w+|\b\d+ (?:thread|worker|core|gpu|cpu)s?\b)",
             r"\bat 0x[0-9a-f]+|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
             r"(?<![\w.])v?\d+\.\d+\.\d+[\w.+]*|(?i:\bversion[:= ]+\d\S*|\bhost(?:name[:= ]|[:=]) *\S+)",
@@ -36,6 +37,7 @@ _STAMP = "|".join(
         r"(?<![\d.])20\d\d[-/_]?[01]\d[-/_]?[0-3]\d(?:[T _-]?[0-2]\d[-:_]?[0-5]\d(?:[-:_]?[0-5]\d(?:[.,]\d+)?)?)?"
         r"(?:Z|\+\d\d:?\d\d)?(?!\d)",
         rf"\b{_MONTH}\d\d_\d\d-\d\d-\d\d",  # the name of a run for TensorBoard
+        r"\b\d\d/\d\d \d\d:\d\d:\d\d\b",
         r"\b\d\d?/\d\d?/20\d\d\b|\b\d+:[0-5]\d:[0-5]\d(?:[.,]\d+)?(?: [AP]M)?\b",
     ]
 )
@@ -51,8 +53,10 @@ FINISHED_BAR = re.compile(r"^(?:(.*\d\.\d.*?) *100%|.*)\|[^|]*\| *(\d+)/\2 \[[^,
 LAST_BAR = re.compile(
     r"^.{0,200}?\d\w* \[\d\d:\d\d[^,\]]*,[^,\]]*(?:/s|s/\w+), ([^\]]*)\]$"
 )  # left early, or with no end
+BAR_TITLE = re.compile(r"([^|\[]{0,200}\d\.\d[^|\[]{0,200}?):[: ]+(?:\d+%\||\d\w* \[\d\d:\d\d)")
 CURSOR_UP = "\x1b[A"  # follows each state of an inner bar
-SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")  # NumPy 2 prints its type
+SCALAR = re.compile(r"\bnp\.(?:\w+\(([^()]*)\)|(True|False)_\b)")  # NumPy 2 prints its type
+PAIRS = re.compile(r"[][(){},:]")  # of an OrderedDict, which Python 3.12 prints in another way
 TOKEN = re.compile(
     r"\0(?P<name>[0-9a-f]+)x\0|(?P<path>(?<![\w.)\]/<])/[\w.@+-]+(?:/[\w.@+-]+)+/?)"
     rf"|(?P<stamp>{_STAMP})"
@@ -67,11 +71,13 @@ CLOCK = re.compile(
 )
 CLOCK_UNIT = re.compile(
     r" ?(?:[mµun]?s|secs?|seconds?|min(?! -?\d)|mins|minutes?|fps"
-    r"|\w+(?:/| per )s(?:ec(?:ond)?)?(?! -?\d))\b(?! ?[=:] ?\d)"
+    r"|m(?= \d+s\b)|h(?= \d+m\b)|\w+(?:/| per )s(?:ec(?:ond)?)?(?! -?\d))\b(?! ?[=:] ?\d)"
 )
 SECONDS = re.compile(r" ?(?:s|secs?|seconds?)\b(?! ?[=:] ?\d|/)")
 MEASURE = re.compile(r"(?:^|_)(?:duration|speed|dt|wall|mfu|tflops|[iqstw]ps)$", re.IGNORECASE)  # or results
 DIRECT = re.compile(r"[\s:='\"]*(?:[-+]?\d*\.\d+(?:[eE][-+]?\d+)?[\s,%/±]*)+(?=[|;a-zA-Z]|$)")
+LEADING = re.compile(r"[-+]?\d[\d./]* ?%? $")  # as in "91.2% accuracy"
+COLUMNS = re.compile(r"\S(?:  |\t| ?[|,])")
 MACHINE = re.compile(r"(?:^|_)(?:pid|port|mem|memory|rss|threads|workers|gpus|cpus|cudnn)$", re.IGNORECASE)
 MACHINE_UNIT = re.compile(r" ?[KMG]i?B\b")
 SECONDS_SINCE_1970 = (1.6e9, time.time() + 1e6)
@@ -92,29 +98,46 @@ class Line:
     text: str
     tokens: tuple[Token, ...]
     form: tuple[str, ...]  # its words, with a mark in place of each number
-    spaced: str = ""  # as it was printed, if it has only words
+    spaced: str = ""  # its words with their spaces, unless something was left out of it
+    blanks: int = 0  # empty lines before it
 
 
 def read_lines(lines: Iterable[str]) -> list[Line]:
-    found, every, resume = [], list(lines), 0
+    found, every, resume, blanks = [], list(lines), 0, 0
     for at, raw in enumerate(every):
         if warning := WARNING.match(raw):  # it ends with the indented line of source that it is about
             following = enumerate(every[at + 1 : at + LONGEST_WARNING] if warning[1].endswith(".py") else (), at + 2)
             resume = next((after for after, line in following if line.startswith("  ")), at + 1)
         if at >= resume:
             text = without_colours(raw.rstrip("\r\n").rpartition("\r")[2]).strip()
-            kept = SCALAR.sub(r"\1", NO_RESULT.sub(" ", _without_bar(raw, text)))
+            kept = _without_types(NO_RESULT.sub(" ", _without_bar(raw, text)))
             if (line := read_line(text, kept)).tokens:
-                plain = kept == text and all(token.kind == "word" for token in line.tokens)
-                found.append(replace(line, spaced=raw.rstrip()) if plain else line)
+                found.append(replace(line, spaced=_spaced(raw, line) if kept == text else "", blanks=blanks))
+            blanks = 0 if raw.strip() else blanks + 1
     return found
+
+
+def _without_types(text: str) -> str:
+    text = SCALAR.sub(r"\1\2", text)
+    return PAIRS.sub(" ", text) if "OrderedDict(" in text else text
+
+
+def _spaced(raw: str, line: Line) -> str:
+    """Numbers are padded to their width, so the spaces around them do not count, nor how wide a column is."""
+    if all(token.kind == "word" for token in line.tokens):
+        return raw.rstrip()
+    indent = raw[: len(raw) - len(raw.lstrip(" \t"))] * line.text[0].isalpha()
+    words = TOKEN.sub(lambda token: "#" if token.lastgroup else token[0], line.text)
+    return indent + re.sub(r" ?# ?", "#", " ".join(words.split()))
 
 
 def _without_bar(raw: str, text: str) -> str:
     """Its figures stay, and a NAME is spelt so that NO_RESULT leaves it."""
     text = FINISHED_BAR.sub(r"\1 \3", text)
     if CURSOR_UP not in raw:
+        title = BAR_TITLE.match(text)
         text = LAST_BAR.sub(r"\1", text)
+        text = f"{title[1]} {NO_RESULT.sub(' ', text)}" if title else text
     return text if ABOUT_MACHINE.search(text) else NAME.sub(lambda name: f"\0{name[0].encode().hex()}x\0", text)
 
 
@@ -144,7 +167,7 @@ def _kind_of_number(match: re.Match[str], label: str) -> str:
 
 
 def labelled(lines: Iterable[str], label: str) -> list[Line]:
-    """What follows the label: the fractions right after it, or else the rest of the line and of an open bracket."""
+    """The fractions right after the label; or else the number before it, the rest of the line and what that opens."""
     pattern = re.compile(r"(?<!\w)" + re.escape(label) + r"(?![^\W\d])")
     every, found = [without_colours(raw).rstrip() for raw in lines], []
     for at, text in enumerate(every):
@@ -156,7 +179,16 @@ def labelled(lines: Iterable[str], label: str) -> list[Line]:
                 rest += " " + more
             if not re.search(r"\w", text[match.end() :]):  # a heading
                 rest += " ".join(["", *takewhile(lambda line: line.startswith((" ", "\t")), following)])
-            direct = DIRECT.match(rest := SCALAR.sub(r"\1", rest))
+            elif COLUMNS.search(text) and not re.search(r"[:=]|\b\d", text):  # a table's heading
+                rest += " ".join(["", *takewhile(_may_be_a_row, following)])
+            direct = DIRECT.match(rest := _without_types(rest))
+            if not direct and (leading := LEADING.search(text[: match.start()])):
+                rest = leading[0] + rest
             line = read_line(f"{text[: match.end()]}{rest}", direct[0] if direct else NO_RESULT.sub(" ", rest))
             found += [line] if any(token.text[-1].isalnum() for token in line.tokens) else []
     return found
+
+
+def _may_be_a_row(line: str) -> bool:
+    """A rule and an empty line end no table."""
+    return bool(re.search(r"\d", line)) or not re.search(r"\w", line)

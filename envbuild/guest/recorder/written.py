@@ -25,7 +25,8 @@ LONGEST_TEXT = 1 << 26
 DEEPEST = 40
 ARRAY_TYPES = {"f": "float{}", "i": "int{}", "u": "uint{}", "b": "uint{}", "c": "complex{}"}
 SAFETENSORS_TYPES = {"F": "float", "BF": "bfloat", "I": "int", "U": "uint"}
-RESUMED = ("lr", "momentum", "betas", "eps", "weight_decay")  # a later job steps with them
+# A later job steps with them.
+RESUMED = ("lr", "initial_lr", "max_lr", "min_lr", "momentum", "nesterov", "betas", "eps", "weight_decay", "amsgrad")
 LIBRARIES = ("torch", "numpy", "collections", "builtins", "__builtin__", "copyreg", "copy_reg", "_codecs")
 
 
@@ -65,6 +66,8 @@ def _traits(value: Any) -> Iterator[Tuple[str, str]]:
     torch = sys.modules.get("torch")
     if value is None:
         yield "", "null"
+    elif isinstance(value, str) and value != value.strip():  # a line's ends are not compared
+        yield "", repr(value.replace(value.strip() or "\0", "...", 1))
     elif isinstance(value, _Object):
         yield " (class)", type(value).__name__
     elif isinstance(value, Mapping) and "state" in value and "param_groups" in value:
@@ -99,8 +102,26 @@ def _children(value: Any) -> List[Tuple[str, Any]]:
         items = value if isinstance(value, (list, tuple)) else sorted(value, key=repr)
         return [(f"[{at}]", item) for at, item in enumerate(items)]
     if hasattr(value, "state_dict"):
-        return [("", value.state_dict())]
+        return [("", value.state_dict()), *_beside_state(value)]
     return [("", vars(value) if isinstance(value, _Object) else repr(value))]
+
+
+def _beside_state(module: Any) -> Iterator[Tuple[str, Any]]:
+    """TorchScript's constants, which are all the weights of a frozen model, and the plain attributes that it reads."""
+    graph = getattr(module, "inlined_graph", None)
+    if graph is None:
+        return
+    state = module.state_dict()
+    constants = (node.output().toIValue() for node in graph.findAllNodes("prim::Constant"))
+    for at, tensor in enumerate(each for each in constants if hasattr(each, "shape")):
+        yield f".(constant {at})", tensor
+    owners = {next(graph.inputs()).unique(): ("", module)}
+    for node in graph.findAllNodes("prim::GetAttr"):
+        path, owner = owners.get(node.input().unique(), ("", None))
+        path, value = f"{path}.{node.s('name')}", getattr(owner, node.s("name"), None)
+        owners[node.output().unique()] = path, value
+        if path[1:] not in state and (hasattr(value, "shape") or isinstance(value, (int, float, str, list))):
+            yield path, value
 
 
 def describe(path: str, start: int = 0) -> Tuple[Dict[str, Any], List[str]]:
@@ -139,8 +160,7 @@ def _read(name: str, file: Any, contents: Reading) -> None:
             for member in sorted(archive.namelist()):
                 contents.add(member[: -len(".npy")], _npy(io.BytesIO(archive.read(member))))
     elif name.endswith(".safetensors"):
-        for key, tensor in _safetensors(file):
-            contents.add(key, tensor)
+        _safetensors(file, contents)
     elif start.startswith((b"PK\x03\x04", b"\x80\x02\x8a\x0al\xfc")):
         contents.add("", _checkpoint(file))
     elif start.startswith(b"\x80"):
@@ -194,18 +214,17 @@ def _array(kind: str, shape: Any, data: bytes) -> Any:
     return _tensor(ARRAY_TYPES[kind[1]].format(int(kind[2:]) * 8), shape, data)
 
 
-def _safetensors(file: IO[bytes]) -> Iterator[Tuple[str, Any]]:
+def _safetensors(file: IO[bytes], contents: Reading) -> None:
     (size,) = struct.unpack("<Q", file.read(8))
-    for key, entry in sorted(json.loads(file.read(size).decode()).items()):
-        if key != "__metadata__":
-            start, end = entry["data_offsets"]
-            file.seek(8 + size + start)
-            kind = entry["dtype"].replace("BOOL", "U8")
-            letters = kind.rstrip("0123456789")
-            yield (
-                key,
-                _tensor(SAFETENSORS_TYPES[letters] + kind[len(letters) :], entry["shape"], file.read(end - start)),
-            )
+    header = json.loads(file.read(size).decode())
+    contents.traits.update(_plain("metadata", header.pop("__metadata__", None) or {}))
+    for key, entry in sorted(header.items()):
+        start, end = entry["data_offsets"]
+        file.seek(8 + size + start)
+        kind = entry["dtype"].replace("BOOL", "U8")
+        letters = kind.rstrip("0123456789")
+        dtype = SAFETENSORS_TYPES[letters] + kind[len(letters) :]
+        contents.add(key, _tensor(dtype, entry["shape"], file.read(end - start)))
 
 
 def _tensor(dtype: str, shape: Any, data: bytes) -> Any:

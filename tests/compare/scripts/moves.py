@@ -472,3 +472,79 @@ def other_scalar_on_the_board(b):
 
 def other_time_on_the_board(b):
     board(b, accuracy=0.5, epoch_time=random.SystemRandom().random())
+
+
+def write_json(name, document):
+    with open(name, "w") as file:
+        json.dump(document, file)
+
+
+def frozen_under_a_small_gate(b):
+    model = net(Apply(lambda self, x: x + 1e-7 * self.branch(x), branch=nn.Linear(8, 8)))
+    for parameter in model.middle.parameters():
+        parameter.requires_grad = not b
+    fit(adam(lr=1e-3), steps=5, model=model)
+
+
+def setting_lost(b):
+    write_json("decoder_config.json", {"length": 20} if b else {"length": 20, "temperature": 0.6})
+
+
+def setting_renamed_and_added(b):
+    write_json("config.json", {"size": 20, **({"dtype": "float32", "cache": 1} if b else {"torch_dtype": "float32"})})
+
+
+def own_arguments(b):
+    print(f"loss {float(scores().sum()):.6f}")
+    write_json("model_args.json", {"labels": ["no", "yes"][:: 1 - 2 * b]})
+
+
+def space_in_a_vocabulary(b):
+    write_json("vocab.json", {"tokens": ["a", "" if b else " "]})
+
+
+def other_best_link(b):
+    os.symlink(f"checkpoint-{200000 + 1000 * b}", "best")
+
+
+def saved_in_another_dtype(b):
+    torch.save(data(4).double() if b else data(4), "out.pt")
+
+
+def copy_of_the_weights_lost(b):
+    weights = net().state_dict()
+    torch.save({"model": weights} if b else {"model": weights, "best": weights}, "last.pt")
+
+
+def resumed_on_another_schedule(b):
+    state = adam()(net().parameters()).state_dict()
+    state["param_groups"][0]["initial_lr"] = 0.1 + b
+    torch.save(state, "last.pt")
+
+
+def other_safetensors_metadata(b):
+    entry = {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}
+    header = json.dumps({"__metadata__": {"alpha": "8" if b else "32"}, "w": entry}).encode()
+    with open("adapter.safetensors", "wb") as file:
+        file.write(struct.pack("<Q", len(header)) + header + struct.pack("<f", 0.5))
+
+
+class Served(nn.Module):
+    def __init__(self, mean):
+        super().__init__()
+        self.model, self.mean = net(), torch.full((6,), mean)
+
+    def forward(self, x):
+        return self.model(x - self.mean)
+
+
+def scripted_with_another_constant(b):
+    torch.jit.script(Served(0.5 if b else 0.485).eval()).save("model.pt")
+
+
+def frozen_with_another_constant(b):
+    torch.jit.freeze(torch.jit.script(Served(0.5 if b else 0.485).eval())).save("model.pt")
+
+
+def frozen_unchanged(b):
+    frozen_with_another_constant(False)
