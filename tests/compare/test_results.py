@@ -20,7 +20,7 @@ EXPECTED = {
     "update_by_hand": ("different", "update", "without an optimizer"),
     "parameters_in_another_order": SAME,
     "bias_with_no_gradient": SAME,
-    "running_statistics": ("different", "update", "middle.running_"),
+    "running_statistics": ("different", "update", "middle.running_mean"),
     "postprocessing": ("different", "result", ""),
     "accuracy_by_one_digit": ("different", "result", "0.92 in B and 0.91 in A"),
     "other_label": ("different", "result", "dog"),
@@ -96,13 +96,17 @@ TORCHSCRIPT = {
     "scripted_with_another_constant": ("different", "result", "mean"),
     "frozen_with_another_constant": ("different", "result", "constant"),
     "frozen_unchanged": SAME,
+    "scripted_with_another_size": ("inconclusive", None, "(operators)"),
+    "scripted_with_other_labels": ("different", "result", "labels.txt"),
 }
+# Other rounding moves the bias before the norm, which excuses its mean.
+ACROSS_RELEASES = EXPECTED | {"running_statistics": ("different", "update", "middle.running_var")}
 NEED_A_SECOND_RUN = {"slight_noise", "sampled_result", "steady_value_called_time", "shifted_within_the_noise"}
 DEMO = ("torch1.10-cu102",) * 2
 MOVES = {
     DEMO: EXPECTED | TORCHSCRIPT,
-    ("torch1.0-cu90", "torch1.10-cu102"): EXPECTED,
-    ("torch1.10-cu102", "torch2.16-cu132"): EXPECTED,
+    ("torch1.0-cu90", "torch1.10-cu102"): ACROSS_RELEASES,
+    ("torch1.10-cu102", "torch2.16-cu132"): ACROSS_RELEASES,
 }
 
 

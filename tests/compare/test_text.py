@@ -123,6 +123,11 @@ def test_a_logged_label_is_open_however_the_lines_align(b):
     assert verdict(*logs, log=True) == "open"
 
 
+def test_a_figure_that_one_side_logs_is_open():
+    assert verdict("epoch 1\ntest accuracy 0.91", "epoch 1", log=True) == "open"
+    assert verdict("epoch 1\nfetched 1.5 MB in 2 parts.", "epoch 1", log=True) == "same"
+
+
 def test_an_id_in_a_file_keeps_its_zeros():
     assert verdict("id: 0007", "id: 7", file=True) == "open"
 

@@ -99,7 +99,7 @@ class TextMatcher:
                     self.found.doubt("log", f"only {side} logs {_quoted(line.text)}")
                 elif ADVICE.search(line.text):
                     self.found.note("advice", "warnings on one side only are not results")
-                elif line.form in common or line.form[:-1] in openings:
+                elif line.form in common or line.form[:-1] in openings or _has_fraction(line):
                     self.found.doubt("log", f"{side} logs {_quoted(line.text)} where the other side does not")
                 else:
                     self.found.needs_results("log", f"only {side} logs {_quoted(line.text)}")
@@ -229,6 +229,10 @@ def _in_one_tree(a: Token, b: Token) -> bool:
     """Two paths below the same folders are a choice among data, not two machines' homes."""
     first, second = (PurePosixPath(token.text).parts for token in (a, b))
     return a.kind == "path" and first[:3] == second[:3] and not {"bin", "lib"} & set(first)
+
+
+def _has_fraction(line: Line) -> bool:
+    return any(token.kind == "number" and "." in token.text.rstrip(".") for token in line.tokens)
 
 
 def _is_row_of_dots(line: Line) -> bool:

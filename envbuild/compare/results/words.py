@@ -182,9 +182,9 @@ def labelled(lines: Iterable[str], label: str) -> list[Line]:
             elif COLUMNS.search(text) and not re.search(r"[:=]|\b\d", text):  # a table's heading
                 rest += " ".join(["", *takewhile(_may_be_a_row, following)])
             direct = DIRECT.match(rest := _without_types(rest))
-            if not direct and (leading := LEADING.search(text[: match.start()])):
-                rest = leading[0] + rest
-            line = read_line(f"{text[: match.end()]}{rest}", direct[0] if direct else NO_RESULT.sub(" ", rest))
+            before = "".join(LEADING.findall(text[: match.start()]))
+            value = direct[0] if direct else NO_RESULT.sub(" ", before + rest)
+            line = read_line(f"{text[: match.end()]}{rest}", value)
             found += [line] if any(token.text[-1].isalnum() for token in line.tokens) else []
     return found
 

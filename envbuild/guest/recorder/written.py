@@ -17,6 +17,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import IO, Any, Dict, Iterator, List, Tuple
 
+from . import scripted
 from .boards import read_board
 
 WHOLE = 1 << 14  # values of a tensor that are kept as they are
@@ -74,8 +75,7 @@ def _traits(value: Any) -> Iterator[Tuple[str, str]]:
         for at, group in enumerate(value["param_groups"]):
             yield from _plain(f".param_groups[{at}]", {key: group[key] for key in group if key in RESUMED})
     elif torch and isinstance(value, torch.jit.ScriptModule):
-        nodes = [node for node in value.inlined_graph.nodes() if node.kind().startswith("aten::")]
-        yield " (operators)", "; ".join(sorted(set(map(_operator, nodes))))
+        yield " (operators)", scripted.operators(value)
     elif torch and isinstance(value, torch.nn.Module):
         for name, module in value.named_modules():
             yield f".{name} (class)", type(module).__name__
@@ -88,12 +88,6 @@ def _plain(path: str, settings: Dict[str, Any]) -> Iterator[Tuple[str, str]]:
             yield f"{path}.{key}", f"{each:.6g}" if isinstance(each, float) else str(each)
 
 
-def _operator(node: Any) -> str:
-    """With its constants, but for those that hold the switches of cuDNN."""
-    constants = [] if "conv" in node.kind() else [each.toIValue() for each in node.inputs()]
-    return f"{node.kind()}{[each for each in constants if isinstance(each, (int, float))]}"
-
-
 def _children(value: Any) -> List[Tuple[str, Any]]:
     if isinstance(value, Mapping):
         skipped = ("param_groups",) if "state" in value else ()  # an optimizer's settings are compared at its steps
@@ -102,26 +96,8 @@ def _children(value: Any) -> List[Tuple[str, Any]]:
         items = value if isinstance(value, (list, tuple)) else sorted(value, key=repr)
         return [(f"[{at}]", item) for at, item in enumerate(items)]
     if hasattr(value, "state_dict"):
-        return [("", value.state_dict()), *_beside_state(value)]
+        return [("", value.state_dict()), *scripted.beside_state(value)]
     return [("", vars(value) if isinstance(value, _Object) else repr(value))]
-
-
-def _beside_state(module: Any) -> Iterator[Tuple[str, Any]]:
-    """TorchScript's constants, which are all the weights of a frozen model, and the plain attributes that it reads."""
-    graph = getattr(module, "inlined_graph", None)
-    if graph is None:
-        return
-    state = module.state_dict()
-    constants = (node.output().toIValue() for node in graph.findAllNodes("prim::Constant"))
-    for at, tensor in enumerate(each for each in constants if hasattr(each, "shape")):
-        yield f".(constant {at})", tensor
-    owners = {next(graph.inputs()).unique(): ("", module)}
-    for node in graph.findAllNodes("prim::GetAttr"):
-        path, owner = owners.get(node.input().unique(), ("", None))
-        path, value = f"{path}.{node.s('name')}", getattr(owner, node.s("name"), None)
-        owners[node.output().unique()] = path, value
-        if path[1:] not in state and (hasattr(value, "shape") or isinstance(value, (int, float, str, list))):
-            yield path, value
 
 
 def describe(path: str, start: int = 0) -> Tuple[Dict[str, Any], List[str]]:
@@ -163,6 +139,8 @@ def _read(name: str, file: Any, contents: Reading) -> None:
         _safetensors(file, contents)
     elif start.startswith((b"PK\x03\x04", b"\x80\x02\x8a\x0al\xfc")):
         contents.add("", _checkpoint(file))
+        for member, data in scripted.extra_files(file) if start.startswith(b"PK") else ():
+            contents.add(member, data)
     elif start.startswith(b"\x80"):
         while file.peek(1):
             contents.add("", _Unpickler(file).load())

@@ -548,3 +548,11 @@ def frozen_with_another_constant(b):
 
 def frozen_unchanged(b):
     frozen_with_another_constant(False)
+
+
+def scripted_with_another_size(b):
+    torch.jit.script(nn.Upsample(size=(8, 8 + b))).save("resize.pt")
+
+
+def scripted_with_other_labels(b):
+    torch.jit.save(torch.jit.script(net()), "model.pt", _extra_files={"labels.txt": "dog cat" if b else "cat dog"})
