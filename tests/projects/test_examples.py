@@ -13,9 +13,11 @@ from pathlib import Path
 
 import pytest
 
+from envbuild.cache import Cache
 from envbuild.lock.file import read_lock
 from envbuild.lock.inputs import is_current
 from envbuild.profile.reader import read_profile
+from tests.support.caches import make_room
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CUDA_11_8 = {  # but for cupti, whose file is named after its minor version
@@ -32,6 +34,8 @@ slow = pytest.mark.slow
 
 @pytest.fixture
 def example(tmp_path):
+    make_room(Cache.default())  # together, their stacks and toolkits fill a disk
+
     def copy(name):
         return shutil.copytree(EXAMPLES / name, tmp_path / name, symlinks=True) / "profile.yaml"
 
